@@ -14,13 +14,16 @@ import (
 
 const fetchTimeout = 30 * time.Second
 
+// usualBases are the branches that a plan starts from unless told otherwise, best first.
+var usualBases = [][]string{{"develop"}, {"dev"}, {"main", "master"}}
+
 // findBase returns the branch that a plan starts from, and its commit.
 func (r *planRun) findBase(ctx context.Context, name string) (string, string, error) {
 	current, err := r.Repo.CurrentBranch()
 	if err != nil {
 		return "", "", err
 	}
-	if name == "" && !slices.Contains([]string{"main", "master", "develop", "dev"}, current) {
+	if name == "" && !slices.Contains(slices.Concat(usualBases...), current) {
 		name = current
 	}
 	remote := r.settings.RemoteOf(cmp.Or(name, current))
@@ -33,11 +36,23 @@ func (r *planRun) findBase(ctx context.Context, name string) (string, string, er
 			r.notice("could not fetch %s, so the base may be out of date: %v", remote, err)
 		}
 	}
-	for _, choices := range [][]string{{name}, {"develop"}, {"dev"}, {"main", "master"}} {
+	ranks := [][]string{{name}}
+	if name == "" {
+		ranks = usualBases
+	}
+	var names []string
+	for _, choice := range slices.Concat(ranks...) {
+		names = append(names, twins(choice, remote)...)
+	}
+	refs, err := r.Repo.Refs(names...)
+	if err != nil {
+		return "", "", err
+	}
+	for _, choices := range ranks {
 		var newest git.Ref
 		chosen := ""
 		for _, choice := range choices {
-			ref, err := r.fresher(choice, remote)
+			ref, err := r.fresher(refs, choice, remote)
 			if err != nil {
 				return "", "", err
 			}
@@ -51,9 +66,6 @@ func (r *planRun) findBase(ctx context.Context, name string) (string, string, er
 			}
 			return chosen, newest.Commit, nil
 		}
-		if name != "" {
-			break
-		}
 	}
 	commit, err := r.Repo.Resolve(cmp.Or(name, "HEAD"))
 	switch {
@@ -65,17 +77,18 @@ func (r *planRun) findBase(ctx context.Context, name string) (string, string, er
 	return "", "", fmt.Errorf("the base %q is no branch, tag or commit here; fetch it, or change `base` in the plan", name)
 }
 
-// fresher returns whichever of a branch and its remote twin contains the other.
-func (r *planRun) fresher(branch, remote string) (git.Ref, error) {
-	if branch == "" {
-		return git.Ref{}, nil
-	}
-	names := []string{"refs/heads/" + branch, "refs/remotes/" + cmp.Or(remote, "origin") + "/" + branch}
-	refs, err := r.Repo.Refs(names...)
-	refs = slices.DeleteFunc(refs, func(ref git.Ref) bool { return !slices.Contains(names, ref.Name) })
+// twins returns the full names of a branch, here and on the remote.
+func twins(branch, remote string) []string {
+	return []string{"refs/heads/" + branch, "refs/remotes/" + cmp.Or(remote, "origin") + "/" + branch}
+}
+
+// fresher returns whichever of a branch and its remote twin, among all, contains the other.
+func (r *planRun) fresher(all []git.Ref, branch, remote string) (git.Ref, error) {
+	names := twins(branch, remote)
+	refs := slices.DeleteFunc(slices.Clone(all), func(ref git.Ref) bool { return !slices.Contains(names, ref.Name) })
 	switch {
 	case len(refs) == 0:
-		return git.Ref{}, err
+		return git.Ref{}, nil
 	case len(refs) == 1 || r.Repo.Contains(refs[0].Commit, refs[1].Commit):
 		return refs[0], nil
 	case r.Repo.Contains(refs[1].Commit, refs[0].Commit):

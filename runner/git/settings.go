@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var errTooOld = errors.New("orch needs git 2.38 or newer; upgrade git")
@@ -26,39 +28,48 @@ type Settings struct {
 // Settings reads the repository's configuration, and fails with the remedy
 // where a commit could not be made.
 func (r *Repo) Settings() (Settings, error) {
-	version, err := r.version()
-	if err != nil {
-		return Settings{}, err
-	}
-	s := Settings{Version: version, Config: map[string]string{}}
-	entries, err := call{dir: r.Root}.list("config", "--list", "-z")
-	if err != nil {
+	var s Settings
+	var hooks string
+	var old, unread, unhooked, committer, author error
+	// A run waits for these answers, and none depends on another.
+	var asking sync.WaitGroup
+	asking.Go(func() { s.Version, old = version() })
+	asking.Go(func() { s.Config, unread = r.config() })
+	asking.Go(func() { hooks, unhooked = r.HooksDir() })
+	asking.Go(func() { committer = r.call().do("var", "GIT_COMMITTER_IDENT") })
+	asking.Go(func() { author = r.call().do("var", "GIT_AUTHOR_IDENT") })
+	asking.Wait()
+	if err := cmp.Or(old, unread, unhooked); err != nil {
 		return s, err
-	}
-	hooked := false
-	for _, entry := range entries {
-		key, value, hasValue := strings.Cut(entry, "\n")
-		if !hasValue {
-			value = "true"
-		}
-		s.Config[key] = value
-		hooked = hooked || strings.HasPrefix(key, "hook.")
 	}
 	s.Sign = !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(s.Config["commit.gpgsign"]))
-	dir, err := r.HooksDir()
-	if err != nil {
-		return s, err
+	hooked := hasCommitHook(hooks)
+	for key := range s.Config {
+		hooked = hooked || strings.HasPrefix(key, "hook.")
 	}
-	if hooked || hasCommitHook(dir) {
-		s.Hooks = dir
+	if hooked {
+		s.Hooks = hooks
 	}
-	if r.call().do("var", "GIT_COMMITTER_IDENT") != nil || r.call().do("var", "GIT_AUTHOR_IDENT") != nil {
+	if committer != nil || author != nil {
 		return s, errors.New("git does not know who commits; set `git config user.name` and `git config user.email`")
 	}
 	return s, r.checkLFS(s.Config)
 }
 
-func (r *Repo) version() (string, error) {
+func (r *Repo) config() (map[string]string, error) {
+	entries, err := call{dir: r.Root}.list("config", "--list", "-z")
+	config := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		key, value, hasValue := strings.Cut(entry, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		config[key] = value
+	}
+	return config, err
+}
+
+func version() (string, error) {
 	out, err := call{}.line("version")
 	if err != nil {
 		return "", err

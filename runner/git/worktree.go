@@ -148,6 +148,9 @@ func (r *Repo) WriteTree() (string, error) { return r.own().line("write-tree") }
 
 // Detach points HEAD at a commit, leaving the index, the files and every branch alone.
 func (r *Repo) Detach(commit string) error {
+	if head, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD")); string(head) == commit+"\n" {
+		return nil
+	}
 	return r.call().do("update-ref", "--no-deref", "HEAD", commit)
 }
 
