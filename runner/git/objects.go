@@ -37,6 +37,20 @@ func (r *Repo) ReadCommit(rev string) (Commit, error) {
 	return Commit{ID: ids[0], Tree: ids[1], Parent: ids[2], Message: strings.TrimRight(message, "\n") + "\n"}, nil
 }
 
+// Messages returns the message of each commit, by its id.
+func (r *Repo) Messages(ids []string) (map[string]string, error) {
+	messages := map[string]string{}
+	if len(ids) == 0 {
+		return messages, nil
+	}
+	out, err := r.call().input(strings.Join(ids, "\n")+"\n").run("rev-list", "--no-walk", "--no-commit-header", "--format=%H %B%x00", "--stdin")
+	for record := range strings.SplitSeq(out, "\x00\n") {
+		id, message, _ := strings.Cut(record, " ")
+		messages[id] = strings.TrimRight(message, "\n") + "\n"
+	}
+	return messages, err
+}
+
 // CommitTree makes a commit object without moving any ref.
 func (r *Repo) CommitTree(tree, parent, message string, sign bool) (string, error) {
 	return r.call().input(message).line("commit-tree", signing(sign), "-p", parent, tree)

@@ -104,6 +104,14 @@ func (q *Queue) repair(ctx context.Context, entries []*Entry) (idle bool, err er
 // build chains the changes on top of a commit. One that conflicts with the tip
 // goes back; one that conflicts with what has yet to land waits to see what lands.
 func (q *Queue) build(ctx context.Context, top git.Commit, entries []*Entry) ([]candidate, error) {
+	var commits []string
+	for _, entry := range entries {
+		commits = append(commits, entry.Change.Commit)
+	}
+	messages, err := q.repo.Messages(commits)
+	if err != nil {
+		return nil, err
+	}
 	var batch []candidate
 	for _, entry := range entries {
 		merge, err := q.repo.Replay(entry.Change, top.ID)
@@ -125,11 +133,7 @@ func (q *Queue) build(ctx context.Context, top git.Commit, entries []*Entry) ([]
 				return nil, err
 			}
 		}
-		work, err := q.repo.ReadCommit(entry.Change.Commit)
-		if err != nil {
-			return nil, err
-		}
-		id, err := q.repo.CommitTree(merge.Tree, top.ID, work.Message, q.Sign)
+		id, err := q.repo.CommitTree(merge.Tree, top.ID, messages[entry.Change.Commit], q.Sign)
 		if err != nil {
 			return nil, err
 		}
