@@ -102,7 +102,11 @@ func (r *run) launch(launch machine.Launch) {
 	request, err := r.request(launch)
 	r.started(launch)
 	began, carryOut := time.Now(), r.stepper(launch)
+	// Steps ask for worktrees in the order of their launch, which is that of their urgency.
+	running := make(chan struct{})
+	defer func() { <-running }()
 	go func() {
+		close(running)
 		result := machine.Result{Outcome: machine.Unready}
 		if err != nil {
 			result.Reason = err.Error()
