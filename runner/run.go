@@ -177,8 +177,8 @@ func (r *run) loop(ctx context.Context) {
 			err := r.queue.Run(background)
 			r.inbox <- func() { r.fail(err) }
 		})
-		// One more worktree pays only if each slot is handed on several times.
-		if local, ok := r.executor.(*step.Local); ok && r.Slots == nil && r.handovers() > 3*r.plan.Slots {
+		// Spare worktrees pay only if each slot is handed on several times.
+		if local, ok := r.executor.(*step.Local); ok && local.WantsSpare() && r.Slots == nil && r.handovers() > 3*r.plan.Slots {
 			local.OnVacate = func(l machine.Launch) { r.inbox <- func() { r.apply(machine.Vacated{Task: l.Task, Launch: l.Number}) } }
 			tip := r.tip.ID
 			working.Go(func() { local.KeepSpare(background, tip, r.tips) })

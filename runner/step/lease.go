@@ -1,6 +1,8 @@
 package step
 
 import (
+	"context"
+
 	"github.com/orch/orch/runner/git"
 	"github.com/orch/orch/runner/workspace"
 )
@@ -15,14 +17,14 @@ type lease struct {
 	changedIn string
 	// unsaved is set from the writer's start until its work is saved.
 	unsaved bool
-	// vacated is set if the spare worktree went to another task in this one's place.
+	// vacated is set while the task that took this one's slot may be waiting for the worktree.
 	vacated bool
 	agent   bool
 	parked  bool
 }
 
 // take returns the task's worktree: the one that it holds or has a claim on, or any.
-func (l *Local) take(task string) (held *lease, err error) {
+func (l *Local) take(ctx context.Context, task string) (held *lease, err error) {
 	l.mu.Lock()
 	if held = l.leases[task]; held != nil {
 		held.parked = false
@@ -31,7 +33,7 @@ func (l *Local) take(task string) (held *lease, err error) {
 	if held != nil {
 		return held, nil
 	}
-	if held, err = l.acquire(task); err != nil {
+	if held, err = l.acquire(ctx, task); err != nil {
 		return nil, err
 	}
 	l.mu.Lock()
@@ -58,7 +60,9 @@ func (l *Local) Park(task string) {
 		held.parked = true
 	}
 	l.mu.Unlock()
-	if !stays {
+	if stays {
+		l.handOver(held)
+	} else {
 		l.Release(task)
 	}
 }
@@ -81,8 +85,15 @@ func (l *Local) Release(task string) {
 	if claim := held.Claim(); claim != nil && !claim.Kept && !held.unsaved {
 		_ = held.SetClaim(nil)
 	}
-	if held.Unlock(); held.vacated {
-		l.spare.free.Store(true)
+	held.Unlock()
+	l.handOver(held)
+}
+
+// handOver ends the wait for a vacated worktree, which is now free or is staying with its task.
+func (l *Local) handOver(held *lease) {
+	if held.vacated {
+		held.vacated = false
+		l.spare.arrived()
 	}
 }
 

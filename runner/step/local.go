@@ -33,7 +33,7 @@ type Local struct {
 	MaxParked int
 	// OnAction is told what a task's step is doing.
 	OnAction func(task, action string)
-	// OnVacate is told when a step needs its slot no more. It is only called during KeepSpare.
+	// OnVacate, if set, is told when a step needs its slot no more.
 	OnVacate func(machine.Launch)
 
 	spare  spare
@@ -98,7 +98,7 @@ func findings(cause, reason, output string) error {
 }
 
 func (j *job) run(ctx context.Context) (err error) {
-	if j.lease, err = j.take(j.Task); err != nil {
+	if j.lease, err = j.take(ctx, j.Task); err != nil {
 		return err
 	}
 	if err := j.collect(); err != nil {

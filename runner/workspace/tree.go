@@ -63,7 +63,7 @@ func (t *Tree) Reset(commit string) error {
 	if err := t.SetClaim(nil); err != nil {
 		return err
 	}
-	if t.notes.GitDir == "" || t.Mend() != nil || t.unhide() != nil || t.Checkout(commit) != nil || t.Clean(t.notes.Installed) != nil {
+	if !t.Warm() || t.Mend() != nil || t.unhide() != nil || t.Checkout(commit) != nil || t.Clean(t.notes.Installed) != nil {
 		if err := t.Remake(commit); err != nil {
 			return err
 		}
@@ -72,18 +72,19 @@ func (t *Tree) Reset(commit string) error {
 	return errors.Join(t.writeNotes(), t.UpdateSubmodules(t.pool.repo.Root))
 }
 
-// Warm makes sure that there is a worktree to spare, once the tasks that are starting have theirs.
-func (p *Pool) Warm(commit string) error {
-	time.Sleep(2 * yield)
+// Warm reports whether the worktree has been made.
+func (t *Tree) Warm() bool { return t.notes.GitDir != "" }
+
+// Grow returns a new worktree that holds a commit, or nil if there is a free one already.
+func (p *Pool) Grow(commit string) (*Tree, error) {
 	t, err := p.acquire(false)
-	if err != nil {
-		return err
+	if err == nil && !t.Warm() {
+		if err = t.Reset(commit); err == nil {
+			return t, nil
+		}
 	}
-	defer t.Unlock()
-	if t.notes.GitDir != "" {
-		return nil
-	}
-	return t.Reset(commit)
+	t.Unlock()
+	return nil, err
 }
 
 // builders lets one worktree be filled for each processor, in the order asked.
@@ -133,7 +134,7 @@ func (t *Tree) remove() error {
 			return err
 		}
 	}
-	if t.notes.GitDir != "" {
+	if t.Warm() {
 		if err := t.pool.Exclusive(func() error { return os.RemoveAll(t.notes.GitDir) }); err != nil {
 			return err
 		}
