@@ -81,9 +81,18 @@ func (r *Repo) Replay(change Change, tip string) (Merge, error) {
 	if change.Base == tip {
 		return Merge{Tree: change.Tree, Clean: true}, nil
 	}
+	// The usual driver of this name keeps the tip's file, so a task would land without its edit.
+	const byLines = "git merge-file --diff3 --marker-size=%L -L landed -L base -L task %A %O %B || exit 1"
+	return mergeTree(r.call().config("merge.ours.driver="+byLines), tip, change.Commit)
+}
+
+// Merge merges one branch's commit into another's.
+func (r *Repo) Merge(into, from string) (Merge, error) { return mergeTree(r.call(), into, from) }
+
+func mergeTree(c call, into, from string) (Merge, error) {
 	// Following a renamed folder would put a new file where nobody judged its scope.
-	fields, err := r.call().config("merge.conflictStyle=diff3", "merge.directoryRenames=conflict").
-		list("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", tip, change.Commit)
+	fields, err := c.config("merge.conflictStyle=diff3", "merge.directoryRenames=conflict").
+		list("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", into, from)
 	if len(fields) == 0 || err != nil && !saidNo(err) {
 		return Merge{}, err
 	}

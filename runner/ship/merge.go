@@ -58,7 +58,7 @@ func (s *shipment) merge(ctx context.Context) error {
 
 func (s *shipment) mergeCommit(base, record git.Commit, name string) (git.Commit, error) {
 	head := s.Ledger.Head
-	merge, err := s.Repo.Replay(git.Change{Commit: record.ID}, base.ID)
+	merge, err := s.Repo.Merge(base.ID, record.ID)
 	if err == nil && slices.Equal(merge.Conflicts, []string{head.Path}) {
 		merge, err = s.preferRecord(merge, base, record)
 	}
