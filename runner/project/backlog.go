@@ -37,8 +37,12 @@ func (p *Project) FindBacklog() (string, error) {
 	var found []string
 	for _, place := range spec.ChecklistPlaces {
 		for _, file := range p.filesAt(place) {
-			if b, _ := p.peek(file); spec.IsBacklog(file) && len(b.Open()) > 0 {
+			switch b, diags := p.peek(file); {
+			case !spec.IsBacklog(file):
+			case len(b.Open()) > 0:
 				found = append(found, file)
+			case len(b.Tasks) == 0 && diags.HasErrors() && !hasNoTasks(diags):
+				notes = append(notes, file) // Its encoding or line ends may hide open items.
 			}
 		}
 	}
