@@ -25,7 +25,7 @@ func (c Checkout) StopInvalid(path string) error {
 	}
 	// The errors may hide the plan's id, so its ledger is known by the path.
 	for _, id := range store.IDs(c.Repo.CommonDir) {
-		if seen, loadErr := store.Load(c.Repo.CommonDir, id); loadErr == nil && seen.Head.Path == path && !seen.Running() {
+		if store.LoadHead(c.Repo.CommonDir, id).Path == path {
 			err = errors.Join(err, c.stopLedger(id))
 		}
 	}
