@@ -131,6 +131,10 @@ func (e example) has(pattern string) bool {
 	return regexp.MustCompile("(?m)" + pattern).MatchString(e.text)
 }
 
+func (e example) isScript() bool {
+	return slices.Contains([]string{"sh", "bash", "shell", "zsh", "fish"}, e.language)
+}
+
 // asFile returns the file of orch's that the example is, or is a part of. The name is "" for other examples.
 func (e example) asFile() (name, content string) {
 	const front = "---\nplan_state: draft\n"
@@ -163,9 +167,11 @@ func (e example) asFile() (name, content string) {
 
 // check covers the examples that are not orch's files.
 func (e example) check(g grammar) (err error) {
-	switch e.language {
-	case "sh", "bash", "shell", "zsh", "fish":
+	if e.isScript() {
 		_, err = g.check(e.text)
+		return err
+	}
+	switch e.language {
 	case "console":
 		for _, typed := range regexp.MustCompile(`(?m)^\$ (.*)`).FindAllStringSubmatch(e.text, -1) {
 			_, mistake := g.check(typed[1])
