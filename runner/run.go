@@ -117,8 +117,8 @@ type run struct {
 type opener func(commonDir, id string) (*store.Ledger, error)
 
 func (c Checkout) newRun(round *project.Round, opts Options, open opener) (r *run, err error) {
-	repo := *c.Repo // A run adds its own locks.
-	r = &run{Checkout: Checkout{c.Project, &repo, c.Fleet}, Options: opts, planID: round.Plan.ID, approved: round, began: time.Now(),
+	repo := c.Repo.Copy() // A run adds its own locks.
+	r = &run{Checkout: Checkout{c.Project, repo, c.Fleet}, Options: opts, planID: round.Plan.ID, approved: round, began: time.Now(),
 		inbox: make(chan func(), 64), tips: make(chan string, 1), cancels: map[string]context.CancelFunc{}, shown: map[string]shown{}}
 	if r.pool, err = workspace.NewPool(r.Repo, c.Project.Config.Worktree); err != nil {
 		return nil, err

@@ -68,37 +68,6 @@ func signing(sign bool) string {
 	return "--no-gpg-sign"
 }
 
-// Merge is the outcome of merging two commits in the object store.
-type Merge struct {
-	// Tree holds diff3 markers in the files of Conflicts.
-	Tree      string
-	Conflicts []string
-	Clean     bool
-}
-
-// Replay merges a change into tip, which holds the change's base.
-func (r *Repo) Replay(change Change, tip string) (Merge, error) {
-	if change.Base == tip {
-		return Merge{Tree: change.Tree, Clean: true}, nil
-	}
-	// The usual driver of this name keeps the tip's file, so a task would land without its edit.
-	const byLines = "git merge-file --diff3 --marker-size=%L -L landed -L base -L task %A %O %B || exit 1"
-	return mergeTree(r.call().config("merge.ours.driver="+byLines), tip, change.Commit)
-}
-
-// Merge merges one branch's commit into another's.
-func (r *Repo) Merge(into, from string) (Merge, error) { return mergeTree(r.call(), into, from) }
-
-func mergeTree(c call, into, from string) (Merge, error) {
-	// Following a renamed folder would put a new file where nobody judged its scope.
-	fields, err := c.config("merge.conflictStyle=diff3", "merge.directoryRenames=conflict").
-		list("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", into, from)
-	if len(fields) == 0 || err != nil && !saidNo(err) {
-		return Merge{}, err
-	}
-	return Merge{Tree: fields[0], Conflicts: fields[1:], Clean: err == nil}, nil
-}
-
 // ReadChange reads a commit as a change to its parent, of which it must have exactly one.
 func (r *Repo) ReadChange(rev string) (Change, error) {
 	out, err := r.call().run("rev-list", "-1", "--no-commit-header", "--format=%H %T %P", "--end-of-options", rev, "--")

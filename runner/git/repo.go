@@ -27,6 +27,13 @@ type Repo struct {
 	// Locks are file locks that git's processes share, so that a lock outlasts
 	// a killed orch for as long as its last git command does.
 	Locks []*os.File
+
+	drivers drivers
+}
+
+// Copy returns the same checkout, with nothing remembered of its settings.
+func (r *Repo) Copy() *Repo {
+	return &Repo{Root: r.Root, GitDir: r.GitDir, CommonDir: r.CommonDir, Locks: slices.Clip(r.Locks)}
 }
 
 // Open finds the checkout that holds dir.
