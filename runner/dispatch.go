@@ -9,6 +9,7 @@ import (
 
 	"github.com/orch/orch/runner/machine"
 	"github.com/orch/orch/runner/queue"
+	"github.com/orch/orch/spec"
 )
 
 // dispatch starts every step that can start.
@@ -99,6 +100,9 @@ func (r *run) launch(launch machine.Launch) {
 	if r.cancels[launch.Task] = cancel; r.machine.Halted() != "" {
 		cancel() // Recording the start failed.
 	}
+	if launch.Step != spec.StepCheck {
+		delete(r.timing.vacated, launch.Task)
+	}
 	request, err := r.request(launch)
 	r.started(launch)
 	began, carryOut := time.Now(), r.stepper(launch)
@@ -131,6 +135,12 @@ func (r *run) launch(launch machine.Launch) {
 			}
 		}
 	}()
+}
+
+// vacated frees the slot of a step that has only its saving left.
+func (r *run) vacated(launch machine.Launch) {
+	r.timing.vacated[launch.Task] = time.Now()
+	r.apply(machine.Vacated{Task: launch.Task, Launch: launch.Number})
 }
 
 // landed takes in a report of the merge queue.

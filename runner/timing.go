@@ -16,6 +16,8 @@ type timing struct {
 	// earlier maps work to its seconds in earlier runs, and measured lists this run's.
 	earlier  map[string]float64
 	measured []store.Duration
+	// vacated holds when a task gave up its slot, if it has not taken one since.
+	vacated map[string]time.Time
 	// offset is how long the plan had run before, so that pauses do not count.
 	offset float64
 }
@@ -31,7 +33,7 @@ func work(task *spec.Task) string {
 }
 
 func (r *run) loadTiming() {
-	r.timing.earlier = map[string]float64{}
+	r.timing.earlier, r.timing.vacated = map[string]float64{}, map[string]time.Time{}
 	for _, d := range store.Durations(r.Repo.CommonDir) {
 		r.timing.earlier[d.Work] = d.Seconds
 	}
@@ -61,7 +63,7 @@ func (r *run) measureStep(id string, began time.Time) error {
 		took.Start = r.clock(began)
 	}
 	took.End = r.clock(time.Now())
-	took.Busy += time.Since(began).Seconds()
+	took.Busy += max(0, cmp.Or(r.timing.vacated[id], time.Now()).Sub(began).Seconds())
 	return r.ledger.SaveTook(id, took)
 }
 

@@ -17,8 +17,8 @@ type lease struct {
 	changedIn string
 	// unsaved is set from the writer's start until its work is saved.
 	unsaved bool
-	// vacated is set while the task that took this one's slot may be waiting for the worktree.
-	vacated bool
+	// arrived is set while the task that took this one's slot may be waiting for the worktree.
+	arrived func()
 	agent   bool
 	parked  bool
 }
@@ -33,7 +33,9 @@ func (l *Local) take(ctx context.Context, task string) (held *lease, err error) 
 	if held != nil {
 		return held, nil
 	}
-	if held, err = l.acquire(ctx, task); err != nil {
+	if kept := l.Pool.KeptFor(l.Plan, task); kept != nil {
+		held = &lease{Tree: kept}
+	} else if held, err = l.turnover.next(ctx, l.Pool); err != nil {
 		return nil, err
 	}
 	l.mu.Lock()
@@ -61,7 +63,7 @@ func (l *Local) Park(task string) {
 	}
 	l.mu.Unlock()
 	if stays {
-		l.handOver(held)
+		held.handOver()
 	} else {
 		l.Release(task)
 	}
@@ -86,15 +88,7 @@ func (l *Local) Release(task string) {
 		_ = held.SetClaim(nil)
 	}
 	held.Unlock()
-	l.handOver(held)
-}
-
-// handOver ends the wait for a vacated worktree, which is now free or is staying with its task.
-func (l *Local) handOver(held *lease) {
-	if held.vacated {
-		held.vacated = false
-		l.spare.arrived()
-	}
+	held.handOver()
 }
 
 // Close implements Executor.

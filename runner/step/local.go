@@ -36,9 +36,9 @@ type Local struct {
 	// OnVacate, if set, is told when a step needs its slot no more.
 	OnVacate func(machine.Launch)
 
-	spare  spare
-	mu     sync.Mutex
-	leases map[string]*lease
+	turnover turnover
+	mu       sync.Mutex
+	leases   map[string]*lease
 }
 
 // job is one step under way.
@@ -56,7 +56,11 @@ type job struct {
 // Run implements Executor.
 func (l *Local) Run(ctx context.Context, req Request) machine.Result {
 	j := &job{Local: l, Request: req, result: machine.Result{Outcome: machine.Done}}
-	return j.conclude(ctx, j.run(ctx))
+	result := j.conclude(ctx, j.run(ctx))
+	if j.lease != nil {
+		j.lease.stepEnded(result.Outcome)
+	}
+	return result
 }
 
 // conclude makes a result of how the step ended.
