@@ -13,7 +13,7 @@ import (
 // stumbles over a worktree that is half made.
 func (r *Repo) AddWorktree(dir, commit string) (*Repo, error) {
 	// --force takes over the registration of a folder that someone deleted.
-	err := r.call().config("core.sparseCheckout=false").do("worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout", dir, commit)
+	err := r.own().do("worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout", dir, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +49,27 @@ func (r *Repo) own() call {
 // Checkout makes the tracked files those of commit, with HEAD detached.
 func (r *Repo) Checkout(commit string) error {
 	return r.own().do("checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit, "--")
+}
+
+// Fill writes the files of a worktree that AddWorktree has made. Checkout would look up every object once more.
+func (r *Repo) Fill() error {
+	return r.own().do("read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD")
+}
+
+// Advance is Checkout for files that match the index. It looks only at those that differ in the commit.
+func (r *Repo) Advance(commit string) error {
+	if head := r.head(); head == "" || strings.HasPrefix(head, "ref:") {
+		return r.Checkout(commit) // A reset would move the branch.
+	}
+	c := r.own()
+	c.env = []string{"GIT_REFLOG_ACTION=checkout"} // for MadeHere
+	return c.do("reset", "--quiet", "--merge", "--no-recurse-submodules", commit, "--")
+}
+
+// head returns what the file HEAD holds, or "".
+func (r *Repo) head() string {
+	head, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD"))
+	return strings.TrimSpace(string(head))
 }
 
 // Clean removes the untracked files that git does not ignore, except those in keep.
@@ -148,7 +169,7 @@ func (r *Repo) WriteTree() (string, error) { return r.own().line("write-tree") }
 
 // Detach points HEAD at a commit, leaving the index, the files and every branch alone.
 func (r *Repo) Detach(commit string) error {
-	if head, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD")); string(head) == commit+"\n" {
+	if r.head() == commit {
 		return nil
 	}
 	return r.call().do("update-ref", "--no-deref", "HEAD", commit)

@@ -12,6 +12,8 @@ type lease struct {
 	*workspace.Tree
 	// files is the commit that the files are known to match, or "".
 	files string
+	// saved is set if they are another task's saved work, and nothing has run there since.
+	saved bool
 	// changed lists the paths that the commit changedIn changes.
 	changed   []git.Entry
 	changedIn string
@@ -21,6 +23,22 @@ type lease struct {
 	arrived func()
 	agent   bool
 	parked  bool
+}
+
+// moveTo makes the files those of a commit, with HEAD detached there.
+func (held *lease) moveTo(commit string) (err error) {
+	switch {
+	case held.files == commit:
+		err = held.Detach(commit) // The writer may have left HEAD on a branch, which must not move.
+	case held.files != "" || held.saved:
+		err = held.ResetUntouched(commit)
+	default:
+		err = held.Reset(commit)
+	}
+	if held.files, held.saved = commit, false; err != nil {
+		held.files = ""
+	}
+	return err
 }
 
 // take returns the task's worktree: the one that it holds or has a claim on, or any.
@@ -83,17 +101,24 @@ func (l *Local) Release(task string) {
 	if held == nil {
 		return
 	}
+	defer held.handOver()
 	// A claim that stays only makes the next run save the same files again.
 	if claim := held.Claim(); claim != nil && !claim.Kept && !held.unsaved {
 		_ = held.SetClaim(nil)
 	}
-	held.Unlock()
-	held.handOver()
+	if held.arrived != nil && held.Claim() == nil {
+		l.turnover.offer(&lease{Tree: held.Tree, saved: held.files != ""})
+	} else {
+		held.Unlock()
+	}
 }
 
 // Close implements Executor.
 func (l *Local) Close() {
 	for task := range l.leases {
 		l.Release(task)
+	}
+	if held := l.turnover.takeReady(); held != nil {
+		held.Unlock()
 	}
 }

@@ -41,9 +41,6 @@ func (l *Local) KeepSpare(ctx context.Context, tip string, tips <-chan string) {
 				l.addSpare(tip)
 			}
 		case <-ctx.Done():
-			if held := l.turnover.takeReady(); held != nil {
-				held.Unlock()
-			}
 			return
 		}
 	}
@@ -71,10 +68,6 @@ func (l *Local) resetSpare(tip string) {
 		}
 		held = &lease{Tree: tree}
 	}
-	if held.files != tip {
-		if held.files = tip; held.Reset(tip) != nil {
-			held.files = ""
-		}
-	}
+	_ = held.moveTo(tip)
 	l.turnover.offer(held)
 }

@@ -21,6 +21,7 @@ func (j *job) write() error {
 		return err
 	}
 	if j.Packet.Continues = !start.Empty(); j.Fresh {
+		j.lease.files = ""
 		if err := j.lease.Remake(start.Commit); err != nil {
 			return err
 		}
@@ -53,7 +54,9 @@ func (j *job) write() error {
 		return fmt.Errorf("cannot save the work in %s: %w", j.lease.Root, err)
 	}
 	j.result.Work = work
-	j.lease.files, j.lease.unsaved = work.Commit, false
+	if j.lease.unsaved = false; err == nil {
+		j.lease.files = work.Commit
+	}
 	j.lease.changed, j.lease.changedIn = changed, work.Commit
 	if wrote == nil && err != nil {
 		return &ending{outcome: machine.Failed, reason: err.Error()}
@@ -98,13 +101,7 @@ func (r *Request) onTip(repo *git.Repo) (change git.Change, conflicts []string, 
 
 // prepare makes the worktree hold a change, with its copied files and setup.
 func (j *job) prepare(change git.Change) error {
-	var err error
-	if j.lease.files == change.Commit {
-		// The writer may have left HEAD on a branch, which must not move.
-		err = j.lease.Detach(change.Commit)
-	} else {
-		err = j.lease.Reset(change.Commit)
-	}
+	err := j.lease.moveTo(change.Commit)
 	if j.lease.files = ""; err != nil {
 		return err
 	}

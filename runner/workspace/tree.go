@@ -59,11 +59,23 @@ func (t *Tree) writeNotes() error {
 }
 
 // Reset makes the files those of a commit. Ignored files stay, which is what keeps builds warm.
-func (t *Tree) Reset(commit string) error {
+func (t *Tree) Reset(commit string) error { return t.reset(commit, t.Checkout) }
+
+// ResetUntouched is Reset for files in which nothing has run since they were reset or saved.
+func (t *Tree) ResetUntouched(commit string) error {
+	return t.reset(commit, func(commit string) error {
+		if t.Advance(commit) != nil {
+			return t.Checkout(commit) // A file that setup or a task left is in the way.
+		}
+		return nil
+	})
+}
+
+func (t *Tree) reset(commit string, checkout func(commit string) error) error {
 	if err := t.SetClaim(nil); err != nil {
 		return err
 	}
-	if !t.Warm() || t.Mend() != nil || t.unhide() != nil || t.Checkout(commit) != nil || t.Clean(t.notes.Installed) != nil {
+	if !t.Warm() || t.Mend() != nil || t.unhide() != nil || checkout(commit) != nil || t.Clean(t.notes.Installed) != nil {
 		if err := t.Remake(commit); err != nil {
 			return err
 		}
@@ -118,7 +130,7 @@ func (t *Tree) Remake(commit string) error {
 	if err := t.writeNotes(); err != nil {
 		return err
 	}
-	return t.Checkout(commit)
+	return t.Fill()
 }
 
 func (t *Tree) remove() error {
