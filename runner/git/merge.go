@@ -18,28 +18,40 @@ func (r *Repo) Replay(change Change, tip string) (Merge, error) {
 	if change.Base == tip {
 		return Merge{Tree: change.Tree, Clean: true}, nil
 	}
-	r.drivers.Do(func() { r.drivers.replaced, r.drivers.err = r.oneSidedDrivers() })
+	r.drivers.Do(func() { r.drivers.guarded, r.drivers.err = r.guardDrivers() })
 	if r.drivers.err != nil {
 		return Merge{}, r.drivers.err
 	}
-	return mergeTree(r.call().config(r.drivers.replaced...), tip, change.Commit)
+	return mergeTree(r.call().config(r.drivers.guarded...), tip, change.Commit)
 }
 
-// drivers remembers the answer of oneSidedDrivers.
+// drivers remembers the answer of guardDrivers.
 type drivers struct {
 	sync.Once
-	replaced []string
-	err      error
+	guarded []string
+	err     error
 }
 
-// oneSidedDrivers returns settings that put an ordinary merge in the place of each driver that
-// never reads the base or the other side. It can only keep one file, and drop a task's edit.
-func (r *Repo) oneSidedDrivers() (settings []string, err error) {
-	const byLines = "git merge-file --diff3 --marker-size=%L -L landed -L base -L task %A %O %B || exit 1"
+// Git calls a driver only for a file that both sides changed. A result that is one of its
+// three inputs has dropped an edit, so an ordinary merge takes its place.
+const (
+	beforeDriver = `set -- $(git hash-object -w --no-filters %A %O %B)
+(set --
+`
+	afterDriver = `
+) || exit
+case $(git hash-object --no-filters %A) in "$1" | "$2" | "$3")
+	git cat-file blob "$1" >%A && git cat-file blob "$2" >%O && git cat-file blob "$3" >%B &&
+		git merge-file --diff3 --marker-size=%L -L landed -L base -L task %A %O %B || exit 1
+esac`
+)
+
+// guardDrivers returns settings that keep the person's merge drivers from dropping a task's edit.
+func (r *Repo) guardDrivers() (settings []string, err error) {
 	config, err := r.config()
 	for key, command := range config {
-		if strings.HasPrefix(key, "merge.") && strings.HasSuffix(key, ".driver") && (!strings.Contains(command, "%O") || !strings.Contains(command, "%B")) {
-			settings = append(settings, key+"="+byLines)
+		if strings.HasPrefix(key, "merge.") && strings.HasSuffix(key, ".driver") {
+			settings = append(settings, key+"="+beforeDriver+command+afterDriver)
 		}
 	}
 	return settings, err
