@@ -25,7 +25,12 @@ type Entry struct {
 
 // Changed lists the paths in which two trees or commits differ. A rename is both of its paths.
 func (r *Repo) Changed(from, to string) ([]Entry, error) {
-	fields, err := r.call().list("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
+	return r.call().changes("diff-tree", "-r", from, to)
+}
+
+// changes reads the entries that one of git's diff commands prints.
+func (c call) changes(command string, args ...string) ([]Entry, error) {
+	fields, err := c.list(append([]string{command, "-z", "--no-renames", "--ignore-submodules=none"}, args...)...)
 	if err != nil {
 		return nil, err
 	}

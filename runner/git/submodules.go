@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -55,5 +56,6 @@ func (r *Repo) DirtySubmodules() ([]string, error) {
 	if _, err := os.Stat(filepath.Join(r.Root, ".gitmodules")); err != nil {
 		return nil, nil //nolint:nilerr // No file, no submodules.
 	}
-	return r.own().list("diff-files", "--name-only", "-z", "--ignore-submodules=none")
+	entries, err := r.own().changes("diff-files")
+	return Paths(slices.DeleteFunc(entries, func(e Entry) bool { return !e.Gitlink })), err
 }
