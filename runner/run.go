@@ -180,8 +180,8 @@ func (r *run) loop(ctx context.Context) {
 		// Spare worktrees pay only if each slot is handed on several times.
 		if local, ok := r.executor.(*step.Local); ok && local.WantsSpare() && r.Slots == nil && r.handovers() > 3*r.plan.Slots {
 			local.OnVacate = func(l machine.Launch) { r.inbox <- func() { r.vacated(l) } }
-			tip := r.tip.ID
-			working.Go(func() { local.KeepSpare(background, tip, r.tips) })
+			slots, tip := r.plan.Slots, r.tip.ID
+			working.Go(func() { local.KeepSpare(background, slots, tip, r.tips) })
 		}
 	})
 	working.Go(func() { store.PruneLogs(r.Repo.CommonDir) })

@@ -1,6 +1,8 @@
 package git
 
 import (
+	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -20,8 +22,9 @@ func (r *Repo) AddWorktree(dir, commit string) (*Repo, error) {
 	return Open(dir)
 }
 
-// leftovers are what an interrupted git command leaves in a worktree's git directory.
-var leftovers = []string{"index.lock", "HEAD.lock", "rebase-merge", "rebase-apply", "sequencer",
+// leftovers are what an interrupted git command leaves in a worktree's git directory,
+// and info, which holds only the patterns of a sparse checkout.
+var leftovers = []string{"info", "index.lock", "HEAD.lock", "rebase-merge", "rebase-apply", "sequencer",
 	"MERGE_HEAD", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "BISECT_LOG", "BISECT_START"}
 
 // Mend clears what a half-done git command left in one of orch's own
@@ -51,9 +54,23 @@ func (r *Repo) Checkout(commit string) error {
 	return r.own().do("checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit, "--")
 }
 
-// Fill writes the files of a worktree that AddWorktree has made. Checkout would look up every object once more.
-func (r *Repo) Fill() error {
-	return r.own().do("read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD")
+// Fill writes every file of HEAD, whatever is there. Checkout would look up every object once more.
+func (r *Repo) Fill(ctx context.Context) error {
+	if err := os.RemoveAll(filepath.Join(r.GitDir, "index")); err != nil {
+		return err
+	}
+	c := r.own()
+	c.ctx = ctx
+	return c.do("read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD")
+}
+
+// Attributes identifies the index's .gitattributes files, and is "" if there are none.
+func (r *Repo) Attributes() (string, error) {
+	out, err := r.own().run("ls-files", "--stage", "-z", "--", ":(glob)**/.gitattributes")
+	if out == "" {
+		return "", err
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(out))), err
 }
 
 // Advance is Checkout for files that match the index. It looks only at those that differ in the commit.

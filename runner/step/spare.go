@@ -24,11 +24,11 @@ func (l *Local) WantsSpare() bool { return len(l.Project.Config.Worktree.Setup) 
 
 // KeepSpare keeps such a worktree at the latest of the tips until ctx ends.
 // It leaves an error to the task that gets the worktree, and resets it again.
-func (l *Local) KeepSpare(ctx context.Context, tip string, tips <-chan string) {
+func (l *Local) KeepSpare(ctx context.Context, slots int, tip string, tips <-chan string) {
 	for first, quiet, idle := time.After(headStart), time.NewTimer(calm), time.NewTimer(calm); ; {
 		select {
 		case <-first:
-			l.addSpare(tip)
+			l.addSpare(ctx, tip, slots+1)
 			quiet.Reset(0)
 			idle.Reset(calm)
 		case tip = <-tips:
@@ -38,7 +38,7 @@ func (l *Local) KeepSpare(ctx context.Context, tip string, tips <-chan string) {
 			l.resetSpare(tip)
 		case <-idle.C:
 			if l.turnover.idle() {
-				l.addSpare(tip)
+				l.addSpare(ctx, tip, slots+2)
 			}
 		case <-ctx.Done():
 			return
@@ -46,11 +46,11 @@ func (l *Local) KeepSpare(ctx context.Context, tip string, tips <-chan string) {
 	}
 }
 
-// addSpare makes a worktree, unless one is free besides the ready one.
-func (l *Local) addSpare(tip string) {
+// addSpare makes a worktree, unless one is free besides the ready one, or the tasks have limit of them.
+func (l *Local) addSpare(ctx context.Context, tip string, limit int) {
 	arrived := l.turnover.expect()
 	defer arrived()
-	if tree, _ := l.Pool.Grow(tip); tree != nil {
+	if tree, _ := l.Pool.Grow(ctx, tip, limit); tree != nil {
 		l.turnover.offer(&lease{Tree: tree, files: tip})
 	}
 }
@@ -67,6 +67,10 @@ func (l *Local) resetSpare(tip string) {
 			return
 		}
 		held = &lease{Tree: tree}
+	}
+	if held.files != tip {
+		// There is time to look at every file, and a daemon that a task used may have written one since.
+		held.files, held.saved = "", false
 	}
 	_ = held.moveTo(tip)
 	l.turnover.offer(held)

@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/orch/orch/runner/git"
 	"github.com/orch/orch/runner/lock"
@@ -22,6 +24,8 @@ type Pool struct {
 	repo   *git.Repo
 	dir    string
 	config spec.Worktree
+	// attributes is the last answer of git.Repo.Attributes, since many tasks start from one commit.
+	attributes atomic.Pointer[attributesAt]
 }
 
 // Claim says that a worktree's files may hold a task's unsaved work, so that
@@ -46,8 +50,12 @@ type notes struct {
 	GitDir string `json:"git_dir"`
 	// Gate marks a worktree that no agent enters.
 	Gate bool `json:"gate,omitempty"`
+	// Partial is set until the files have been written for the first time.
+	Partial bool `json:"partial,omitempty"`
 	// Index is when orch last wrote the worktree's index.
 	Index int64 `json:"index,omitempty"`
+	// Attributes identifies the .gitattributes files under which the files were written.
+	Attributes string `json:"attributes,omitempty"`
 	// Setup identifies the commands and lock files of the last setup.
 	Setup string `json:"setup,omitempty"`
 	// Copied and Installed list, in order, what copy and setup put there.
@@ -55,6 +63,8 @@ type notes struct {
 	Installed []string `json:"installed,omitempty"`
 	Claim     *Claim   `json:"claim,omitempty"`
 }
+
+func (n notes) warm() bool { return n.GitDir != "" && !n.Partial }
 
 // NewPool returns the repository's pool, which lies outside it.
 func NewPool(repo *git.Repo, config spec.Worktree) (*Pool, error) {
@@ -119,7 +129,7 @@ func (p *Pool) acquire(gate bool) (*Tree, error) {
 			slot = made[i]
 		}
 		// Even a moment's lock on the wrong kind would make its user build another.
-		if !fits(p.read(slot)) {
+		if n := p.read(slot); !fits(n) || i < len(made) && !n.warm() {
 			continue
 		}
 		t, err := p.lock(slot)
@@ -175,6 +185,26 @@ func (p *Pool) Made(commit string) bool {
 		}
 	}
 	return false
+}
+
+// Grow returns a new worktree that holds a commit. It returns nil if there is
+// a free one already, or if the tasks have as many as the limit.
+func (p *Pool) Grow(ctx context.Context, commit string, limit int) (*Tree, error) {
+	forTasks := slices.DeleteFunc(p.slots(), func(slot int) bool {
+		n := p.read(slot)
+		return !n.warm() || n.Gate || n.Claim != nil && n.Claim.Kept
+	})
+	if len(forTasks) >= limit {
+		return nil, nil
+	}
+	t, err := p.acquire(false)
+	if err == nil && !t.Warm() {
+		if err = t.build(ctx, commit); err == nil {
+			return t, nil
+		}
+	}
+	t.Unlock()
+	return nil, err
 }
 
 // Shrink removes the worktrees that are neither in use nor claimed, and returns how many.

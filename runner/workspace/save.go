@@ -42,6 +42,9 @@ func (t *Tree) SaveIndex(claim Claim) (git.Change, []git.Entry, error) {
 	if err != nil {
 		return change, nil, err
 	}
+	if touches(entries, ".gitattributes") {
+		t.notes.Attributes = "edited"
+	}
 	missing := t.ignoredWork(claim, entries)
 	converted := t.converted(claim, entries)
 	strays, err := t.strays(claim, change.Tree, entries)
@@ -112,7 +115,7 @@ func (t *Tree) strays(claim Claim, tree string, entries []git.Entry) (names []st
 			names = append(names, e.Path)
 		}
 	}
-	if !slices.ContainsFunc(entries, func(e git.Entry) bool { return path.Base(e.Path) == ".gitignore" }) || claim.From.Tree == "" {
+	if !touches(entries, ".gitignore") || claim.From.Tree == "" {
 		return names, nil
 	}
 	if entries, err = t.Changed(claim.From.Tree, tree); err != nil {
@@ -129,6 +132,11 @@ func (t *Tree) strays(claim Claim, tree string, entries []git.Entry) (names []st
 		}
 	}
 	return names, nil
+}
+
+// touches reports whether a file of this name has changed, in any folder.
+func touches(entries []git.Entry, name string) bool {
+	return slices.ContainsFunc(entries, func(e git.Entry) bool { return path.Base(e.Path) == name })
 }
 
 // written reports whether a file has been touched since the claim was made.

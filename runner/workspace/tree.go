@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -76,28 +77,50 @@ func (t *Tree) reset(commit string, checkout func(commit string) error) error {
 		return err
 	}
 	if !t.Warm() || t.Mend() != nil || t.unhide() != nil || checkout(commit) != nil || t.Clean(t.notes.Installed) != nil {
-		if err := t.Remake(commit); err != nil {
-			return err
-		}
+		return t.Remake(commit)
 	}
-	t.notes.Index = t.indexTime()
+	// A checkout leaves the line ends and filters of earlier attributes in the files that it passes over.
+	if attributes, err := t.attributesOf(commit); err != nil {
+		return err
+	} else if attributes != t.notes.Attributes {
+		return t.fill(context.Background(), commit)
+	}
+	return t.settle()
+}
+
+// fill writes every file of the commit, which is HEAD.
+func (t *Tree) fill(ctx context.Context, commit string) (err error) {
+	if err := t.Fill(ctx); err != nil {
+		return err
+	}
+	if t.notes.Attributes, err = t.attributesOf(commit); err != nil {
+		return err
+	}
+	return t.settle()
+}
+
+// settle ends a reset.
+func (t *Tree) settle() error {
+	t.notes.Index, t.notes.Partial = t.indexTime(), false
 	return errors.Join(t.writeNotes(), t.UpdateSubmodules(t.pool.repo.Root))
 }
 
-// Warm reports whether the worktree has been made.
-func (t *Tree) Warm() bool { return t.notes.GitDir != "" }
+type attributesAt struct{ commit, id string }
 
-// Grow returns a new worktree that holds a commit, or nil if there is a free one already.
-func (p *Pool) Grow(commit string) (*Tree, error) {
-	t, err := p.acquire(false)
-	if err == nil && !t.Warm() {
-		if err = t.Reset(commit); err == nil {
-			return t, nil
-		}
+// attributesOf identifies the attributes of the commit, which the index holds.
+func (t *Tree) attributesOf(commit string) (string, error) {
+	if last := t.pool.attributes.Load(); last != nil && last.commit == commit {
+		return last.id, nil
 	}
-	t.Unlock()
-	return nil, err
+	id, err := t.Attributes()
+	if err == nil {
+		t.pool.attributes.Store(&attributesAt{commit, id})
+	}
+	return id, err
 }
+
+// Warm reports whether the worktree has been made.
+func (t *Tree) Warm() bool { return t.notes.warm() }
 
 // builders lets one worktree be filled for each processor, in the order asked.
 // Filling them all at once would only make every task start as late as the last.
@@ -107,7 +130,10 @@ var builders = make(chan struct{}, runtime.NumCPU())
 const yield = 40 * time.Millisecond
 
 // Remake starts a worktree afresh, without even its ignored files.
-func (t *Tree) Remake(commit string) error {
+func (t *Tree) Remake(commit string) error { return t.build(context.Background(), commit) }
+
+// build is Remake until ctx ends.
+func (t *Tree) build(ctx context.Context, commit string) error {
 	if t.notes.Gate {
 		time.Sleep(yield)
 	}
@@ -126,11 +152,11 @@ func (t *Tree) Remake(commit string) error {
 	if err != nil {
 		return err
 	}
-	t.notes = notes{GitDir: t.GitDir, Gate: t.notes.Gate}
-	if err := t.writeNotes(); err != nil {
+	t.notes = notes{GitDir: t.GitDir, Gate: t.notes.Gate, Partial: true}
+	if err := errors.Join(t.writeNotes(), t.Mend()); err != nil {
 		return err
 	}
-	return t.Fill()
+	return t.fill(ctx, commit)
 }
 
 func (t *Tree) remove() error {
@@ -146,7 +172,7 @@ func (t *Tree) remove() error {
 			return err
 		}
 	}
-	if t.Warm() {
+	if t.notes.GitDir != "" {
 		if err := t.pool.Exclusive(func() error { return os.RemoveAll(t.notes.GitDir) }); err != nil {
 			return err
 		}
