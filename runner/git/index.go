@@ -10,8 +10,15 @@ import (
 )
 
 // Files lists the tracked files and the untracked ones that git does not ignore.
-func (r *Repo) Files(patterns ...string) ([]string, error) {
-	files, err := r.call().list(append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, patterns...)...)
+func (r *Repo) Files(patterns ...string) ([]string, error) { return r.call().files(patterns) }
+
+// FilesAround is Files for the checkout that holds dir, which need not be open. Its patterns need git's `top`.
+func FilesAround(dir string, patterns ...string) ([]string, error) {
+	return call{dir: dir, flags: overrides}.files(patterns)
+}
+
+func (c call) files(patterns []string) ([]string, error) {
+	files, err := c.list(append([]string{"ls-files", "-z", "--full-name", "--cached", "--others", "--exclude-standard", "--"}, patterns...)...)
 	slices.Sort(files)
 	return slices.Compact(files), err
 }

@@ -3,6 +3,7 @@ package project
 import (
 	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -54,12 +55,32 @@ func (p *Project) documents() ([]string, error) {
 	repo, err := p.repository()
 	if err != nil {
 		return nil, err
+	} else if p.search != nil {
+		return p.search()
 	}
-	var patterns []string
+	return repo.Files(documentPatterns()...)
+}
+
+func documentPatterns() (patterns []string) {
 	for _, ending := range planEndings {
-		patterns = append(patterns, ":(icase)*"+ending)
+		patterns = append(patterns, ":(top,icase)*"+ending)
 	}
-	return repo.Files(patterns...)
+	return patterns
+}
+
+// Search waits for the list of a checkout's documents.
+type Search func() ([]string, error)
+
+// SearchAround starts one for the checkout that holds a file, which need not be open yet.
+// It returns nil for a file that is no plan, since only a plan has an id that could clash.
+func SearchAround(file string) Search {
+	dir, name := filepath.Split(file)
+	if !(&Project{Root: dir}).IsPlan(name) {
+		return nil
+	}
+	search := sync.OnceValues(func() ([]string, error) { return git.FilesAround(dir, documentPatterns()...) })
+	go search() //nolint:errcheck // The second call gets the error.
+	return search
 }
 
 func (p *Project) repository() (*git.Repo, error) {

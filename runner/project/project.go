@@ -36,6 +36,8 @@ type Project struct {
 	index   *git.Repo
 	fetched map[string][]byte
 	listing listing
+	// search is set if the caller began it.
+	search Search
 	// problems are those of the settings and the personas.
 	problems hcl.Diagnostics
 	// pasts holds a *pastItems for the path of each backlog that has been read.

@@ -68,9 +68,9 @@ func (p *Project) ValidateAll() (Findings, error) {
 func isBrief(file string) bool { return path.Base(file) == spec.BriefName }
 
 // ValidateFiles loads the project at root and checks the given files, whose paths are
-// relative to it. Files that are not orch's pass. repo is nil if root is no checkout.
-func ValidateFiles(root string, repo *git.Repo, files []string) (*Project, Findings, error) {
-	p := &Project{Root: root, repo: repo}
+// relative to it. Files that are not orch's pass. repo is nil if root is no checkout, and search may be.
+func ValidateFiles(root string, repo *git.Repo, search Search, files []string) (*Project, Findings, error) {
+	p := &Project{Root: root, repo: repo, search: search}
 	p.listAhead(files)
 	p.load() //nolint:errcheck // Its problems are among the findings.
 	found, err := p.validate(files)

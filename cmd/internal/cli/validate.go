@@ -78,6 +78,7 @@ func validateAll(v *render.Validation) error {
 func validateFiles(v *render.Validation, args []string) error {
 	roots := map[string]string{} // by folder
 	places, byRoot := map[string]place{}, map[string][]string{}
+	searches := map[string]project.Search{} // by root
 	for _, arg := range args {
 		file, err := findFile(arg)
 		if err != nil {
@@ -86,9 +87,15 @@ func validateFiles(v *render.Validation, args []string) error {
 		}
 		dir := filepath.Dir(file)
 		if roots[dir] == "" {
+			var search project.Search
+			if len(places) == 0 { // Later files are most likely in the same checkout.
+				search = project.SearchAround(file)
+			}
 			at, err := placeOf(file)
 			if err != nil {
 				return err
+			} else if search != nil {
+				searches[at.root] = search
 			}
 			roots[dir], places[at.root] = at.root, at
 		}
@@ -100,7 +107,7 @@ func validateFiles(v *render.Validation, args []string) error {
 		return err
 	}
 	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
-		p, found, err := project.ValidateFiles(root, places[root].repo, byRoot[root])
+		p, found, err := project.ValidateFiles(root, places[root].repo, searches[root], byRoot[root])
 		if err != nil {
 			return err
 		}
