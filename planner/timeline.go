@@ -85,19 +85,37 @@ func (g *Graph) writeGantt(b *strings.Builder, tasks []*spec.Task, took []Took, 
 	ran := len(bars)
 	bars = bars[:min(ran, maxBars)]
 	slices.SortStableFunc(bars, func(x, y int) int { return cmp.Compare(took[x].Start, took[y].Start) })
-	b.WriteString("```mermaid\ngantt\n  dateFormat x\n  axisFormat %M:%S\n  todayMarker off\n")
+	fmt.Fprintf(b, "```mermaid\ngantt\n  dateFormat YYYY-MM-DD HH:mm:ss.SSS\n  axisFormat %s\n  todayMarker off\n", axis(took[chain[len(chain)-1]].End))
 	for _, task := range bars {
 		tag := ""
 		if critical[task] {
 			tag = "crit, "
 		}
 		// The number keeps an id such as "title" from being read as a keyword.
-		fmt.Fprintf(b, "  %d. %s :%s%.0f, %.0f\n", task+1, tasks[task].ID, tag, 1000*took[task].Start, 1000*took[task].End)
+		fmt.Fprintf(b, "  %d. %s :%s%s, %s\n", task+1, tasks[task].ID, tag, moment(took[task].Start), moment(took[task].End))
 	}
 	b.WriteString("```\n")
 	if ran > len(bars) {
 		fmt.Fprintf(b, "\n%d more tasks are not drawn.\n", ran-len(bars))
 	}
+}
+
+// moment counts from a midnight. Mermaid would shift a plain number by the reader's time zone.
+func moment(seconds float64) string {
+	return time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(seconds * float64(time.Second))).Format(time.DateTime + ".000")
+}
+
+// axis returns labels that neither repeat nor wrap around within a run of this many seconds.
+func axis(length float64) string {
+	switch {
+	case length < 15:
+		return "%-S.%Ls"
+	case length < 60*60:
+		return "%-Mm%Ss"
+	case length < 24*60*60:
+		return "%-Hh%Mm"
+	}
+	return "day %-j, %-Hh"
 }
 
 func span(seconds float64) string {

@@ -34,6 +34,24 @@ func TestTimelineNamesTheChangeThatHelpsMost(t *testing.T) {
 	}
 }
 
+func TestTimelineAxisFitsTheRun(t *testing.T) {
+	tasks := []*spec.Task{{ID: "a"}}
+	for _, c := range []struct {
+		seconds   float64
+		axis, end string
+	}{
+		{2.5, "%-S.%Ls", "01 00:00:02.500"},
+		{600, "%-Mm%Ss", "01 00:10:00.000"},
+		{8 * 3600, "%-Hh%Mm", "01 08:00:00.000"},
+		{30 * 3600, "day %-j, %-Hh", "02 06:00:00.000"},
+	} {
+		got := Build(tasks, Options{}).Timeline(tasks, []Took{{0, c.seconds, c.seconds}}, 1, spec.Usage{})
+		if !strings.Contains(got, "axisFormat "+c.axis+"\n") || !strings.Contains(got, ":crit, 2000-01-01 00:00:00.000, 2000-01-"+c.end+"\n") {
+			t.Errorf("%v seconds: want %q and %q in\n%s", c.seconds, c.axis, c.end, got)
+		}
+	}
+}
+
 func TestRemainingWeighsChains(t *testing.T) {
 	tasks := []*spec.Task{{ID: "a", Files: []string{"a"}}, {ID: "b", Files: []string{"b"}, Needs: []string{"a"}}, {ID: "c", Files: []string{"c"}}}
 	for _, c := range []struct{ estimates, want []float64 }{
