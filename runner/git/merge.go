@@ -32,8 +32,10 @@ type drivers struct {
 	err     error
 }
 
-// Git calls a driver only for a file that both sides changed. A result that is one of its
-// three inputs has dropped an edit, so an ordinary merge takes its place.
+const byLines = "git merge-file --diff3 --marker-size=%L -L landed -L base -L task %A %O %B || exit 1"
+
+// Git calls a driver only for a file that both sides changed. A result that is one
+// of its three inputs may have dropped an edit, so an ordinary merge takes its place.
 const (
 	beforeDriver = `set -- $(git hash-object -w --no-filters %A %O %B)
 (set --
@@ -41,8 +43,7 @@ const (
 	afterDriver = `
 ) || exit
 case $(git hash-object --no-filters %A) in "$1" | "$2" | "$3")
-	git cat-file blob "$1" >%A && git cat-file blob "$2" >%O && git cat-file blob "$3" >%B &&
-		git merge-file --diff3 --marker-size=%L -L landed -L base -L task %A %O %B || exit 1
+	git cat-file blob "$1" >%A && git cat-file blob "$2" >%O && git cat-file blob "$3" >%B && ` + byLines + `
 esac`
 )
 
@@ -50,8 +51,12 @@ esac`
 func (r *Repo) guardDrivers() (settings []string, err error) {
 	config, err := r.config()
 	for key, command := range config {
-		if strings.HasPrefix(key, "merge.") && strings.HasSuffix(key, ".driver") {
+		switch {
+		case !strings.HasPrefix(key, "merge.") || !strings.HasSuffix(key, ".driver") || command == "false":
+		case strings.Contains(command, "%B"):
 			settings = append(settings, key+"="+beforeDriver+command+afterDriver)
+		default: // It never sees the task's side, and may read or write the person's checkout instead.
+			settings = append(settings, key+"="+byLines)
 		}
 	}
 	return settings, err

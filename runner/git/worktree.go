@@ -64,12 +64,9 @@ func (r *Repo) Fill(ctx context.Context) error {
 	return c.do("read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD")
 }
 
-// Attributes identifies the index's .gitattributes files, and is "" if there are none.
+// Attributes identifies the index's .gitattributes files.
 func (r *Repo) Attributes() (string, error) {
 	out, err := r.own().run("ls-files", "--stage", "-z", "--", ":(glob)**/.gitattributes")
-	if out == "" {
-		return "", err
-	}
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(out))), err
 }
 
