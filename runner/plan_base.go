@@ -14,8 +14,8 @@ import (
 
 const fetchTimeout = 30 * time.Second
 
-// usualBases are the branches that a plan starts from unless told otherwise, best first.
-var usualBases = [][]string{{"develop"}, {"dev"}, {"main", "master"}}
+// UsualBases are the branches that a plan starts from unless told otherwise, best first.
+var UsualBases = [][]string{{"develop"}, {"dev"}, {"main", "master"}}
 
 // findBase returns the branch that a plan starts from, and its commit.
 func (r *planRun) findBase(ctx context.Context, name string) (string, string, error) {
@@ -23,7 +23,7 @@ func (r *planRun) findBase(ctx context.Context, name string) (string, string, er
 	if err != nil {
 		return "", "", err
 	}
-	if name == "" && !slices.Contains(slices.Concat(usualBases...), current) {
+	if name == "" && !slices.Contains(slices.Concat(UsualBases...), current) {
 		name = current
 	}
 	remote := r.settings.RemoteOf(cmp.Or(name, current))
@@ -38,7 +38,7 @@ func (r *planRun) findBase(ctx context.Context, name string) (string, string, er
 	}
 	ranks := [][]string{{name}}
 	if name == "" {
-		ranks = usualBases
+		ranks = UsualBases
 	}
 	var names []string
 	for _, choice := range slices.Concat(ranks...) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/orch/orch/runner"
@@ -164,7 +165,7 @@ func (s *shipment) baseBranch() (string, error) {
 	names := []string{cmp.Or(s.Base, head.Base, s.Round.Plan.Base)}
 	guess := names[0] == ""
 	if guess {
-		names = []string{"develop", "dev", "main", "master"}
+		names = slices.Concat(runner.UsualBases...)
 	}
 	for _, name := range names {
 		name = strings.TrimPrefix(strings.TrimPrefix(name, "refs/heads/"), "refs/remotes/")
