@@ -25,6 +25,7 @@ func (j *job) write() error {
 		if err := j.lease.Remake(start.Commit); err != nil {
 			return err
 		}
+		j.lease.files = start.Commit
 	}
 	// The writer may be the one to mend a setup that its own earlier work broke.
 	if err := j.prepare(start); err != nil && (start.Empty() || !errors.As(err, new(*failure))) {
