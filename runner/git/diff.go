@@ -101,7 +101,7 @@ func (r *Repo) Diff(ctx context.Context, w io.Writer, from, to string, stat bool
 	if stat {
 		format = "--stat"
 	}
-	cmd, err := r.until(ctx).config("core.quotePath=false").command("diff-tree", "-r", "--find-renames", format, from, to)
+	cmd, err := r.call().until(ctx).config("core.quotePath=false").command("diff-tree", "-r", "--find-renames", format, from, to)
 	if err != nil {
 		return err
 	}

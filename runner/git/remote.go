@@ -20,7 +20,7 @@ func (r *Repo) RemoteURL(name string) (string, error) {
 
 // Fetch updates a remote's tracking refs.
 func (r *Repo) Fetch(ctx context.Context, remote string) error {
-	return r.until(ctx).do("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--end-of-options", remote)
+	return r.call().until(ctx).do("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--end-of-options", remote)
 }
 
 // Push pushes one branch and nothing else, without force. Unlike orch's
@@ -44,29 +44,22 @@ func (r *Repo) Push(ctx context.Context, remote, branch string, output io.Writer
 
 // PushRefs carries out refspecs on a remote, without hooks and without pushing anything else.
 func (r *Repo) PushRefs(ctx context.Context, remote string, refspecs []string) error {
-	return r.until(ctx).do(append([]string{"push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--end-of-options", remote}, refspecs...)...)
+	return r.call().until(ctx).do(append([]string{"push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--end-of-options", remote}, refspecs...)...)
 }
 
 // FetchRefs fetches refspecs from a remote, and nothing else.
 func (r *Repo) FetchRefs(ctx context.Context, remote string, refspecs []string) error {
-	return r.until(ctx).do(append([]string{"fetch", "--quiet", "--no-tags", "--no-prune", "--refmap=", "--no-write-fetch-head", "--no-write-commit-graph",
+	return r.call().until(ctx).do(append([]string{"fetch", "--quiet", "--no-tags", "--no-prune", "--refmap=", "--no-write-fetch-head", "--no-write-commit-graph",
 		"--no-auto-maintenance", "--no-recurse-submodules", "--end-of-options", remote}, refspecs...)...)
 }
 
 // RemoteRefs lists a remote's refs whose names start with prefix.
 func (r *Repo) RemoteRefs(ctx context.Context, remote, prefix string) (names []string, err error) {
-	out, err := r.until(ctx).run("ls-remote", "--refs", "--end-of-options", remote, prefix+"*")
+	out, err := r.call().until(ctx).run("ls-remote", "--refs", "--end-of-options", remote, prefix+"*")
 	for line := range strings.Lines(out) {
 		if _, name, _ := strings.Cut(strings.TrimSpace(line), "\t"); strings.HasPrefix(name, prefix) {
 			names = append(names, name)
 		}
 	}
 	return names, err
-}
-
-// until is a call that ends with ctx.
-func (r *Repo) until(ctx context.Context) call {
-	c := r.call()
-	c.ctx = ctx
-	return c
 }

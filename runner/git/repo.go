@@ -120,6 +120,12 @@ func (c call) config(settings ...string) call {
 	return c
 }
 
+// until makes the call end with ctx.
+func (c call) until(ctx context.Context) call {
+	c.ctx = ctx
+	return c
+}
+
 func (c call) input(stdin string) call {
 	c.stdin = stdin
 	return c

@@ -59,9 +59,7 @@ func (r *Repo) Fill(ctx context.Context) error {
 	if err := os.RemoveAll(filepath.Join(r.GitDir, "index")); err != nil {
 		return err
 	}
-	c := r.own()
-	c.ctx = ctx
-	return c.do("read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD")
+	return r.own().until(ctx).do("read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD")
 }
 
 // Attributes identifies the index's .gitattributes files.
@@ -72,12 +70,14 @@ func (r *Repo) Attributes() (string, error) {
 
 // Advance is Checkout for files that match the index. It looks only at those that differ in the commit.
 func (r *Repo) Advance(commit string) error {
-	if head := r.head(); head == "" || strings.HasPrefix(head, "ref:") {
-		return r.Checkout(commit) // A reset would move the branch.
-	}
-	c := r.own()
+	c, head := r.own(), r.head()
 	c.env = []string{"GIT_REFLOG_ACTION=checkout"} // for MadeHere
-	return c.do("reset", "--quiet", "--merge", "--no-recurse-submodules", commit, "--")
+	// A reset would move a branch, and it fails if a file that setup or a task left is in the way.
+	detached := head != "" && !strings.HasPrefix(head, "ref:")
+	if detached && c.do("reset", "--quiet", "--merge", "--no-recurse-submodules", commit, "--") == nil {
+		return nil
+	}
+	return r.Checkout(commit)
 }
 
 // head returns what the file HEAD holds, or "".

@@ -63,14 +63,7 @@ func (t *Tree) writeNotes() error {
 func (t *Tree) Reset(commit string) error { return t.reset(commit, t.Checkout) }
 
 // ResetUntouched is Reset for files in which nothing has run since they were reset or saved.
-func (t *Tree) ResetUntouched(commit string) error {
-	return t.reset(commit, func(commit string) error {
-		if t.Advance(commit) != nil {
-			return t.Checkout(commit) // A file that setup or a task left is in the way.
-		}
-		return nil
-	})
-}
+func (t *Tree) ResetUntouched(commit string) error { return t.reset(commit, t.Advance) }
 
 func (t *Tree) reset(commit string, checkout func(commit string) error) error {
 	if err := t.SetClaim(nil); err != nil {
